@@ -5,7 +5,8 @@ from urllib.parse import urlencode
 
 from tests.support.fake_forges import FakeForge, Response
 
-_BRANCH = re.compile(r'source\.branch\.name = "((?:[^"\\]|\\.)*)" AND \((.*)\)')
+_BRANCH = re.compile(r'source\.branch\.name = "((?:[^"\\]|\\.)*)" AND (.*)')
+_FILTERED_STATES = {"OPEN", "MERGED", "DECLINED", "SUPERSEDED"}
 
 
 def refusal(status, message):
@@ -61,10 +62,15 @@ class FakeBitbucket(FakeForge):
             if not (asked := _BRANCH.fullmatch(request.query["q"])) or size > 50:
                 return refusal(400, "Invalid query or pagelen")
             name = re.sub(r"\\(.)", r"\1", asked[1])
+            states = set(re.findall(r'state = "(\w+)"', asked[2]))
+            # As Atlassian's tracker reports, in BCLOUD-22703 and BCLOUD-23659.
+            if states - _FILTERED_STATES:
+                return refusal(500, "Something went wrong")
+            body = [pr for pr in body if not pr.get("draft") or "draft = true" in asked[2]]
             body = [
                 pr
                 for pr in body
-                if pr["source"]["branch"]["name"] == name and f'"{pr["state"]}"' in asked[2]
+                if pr["source"]["branch"]["name"] == name and pr["state"] in states
             ]
         # Its `next` links are opaque, so no client can count on a page number.
         start = int(request.query.get("after", 0))

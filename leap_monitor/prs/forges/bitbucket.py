@@ -15,7 +15,13 @@ from leap_monitor.core.text import one_line
 from leap_monitor.prs.forges import answers
 from leap_monitor.prs.forges.forge import Forge, SiteNamed
 from leap_monitor.prs.forges.rest import RestClient
-from leap_monitor.prs.transport.errors import DeniedError, ForgeError, MissingError, RejectedError
+from leap_monitor.prs.transport.errors import (
+    BrokenReplyError,
+    DeniedError,
+    ForgeError,
+    MissingError,
+    RejectedError,
+)
 from leap_monitor.prs.transport.http import Session
 
 T = TypeVar("T")
@@ -23,10 +29,13 @@ T = TypeVar("T")
 _PUBLIC, _PUBLIC_API = "https://bitbucket.org", "https://api.bitbucket.org"
 _MAX_PAGES = 5
 _FINISHED = {"MERGED": PrState.MERGED, "DECLINED": PrState.CLOSED, "SUPERSEDED": PrState.CLOSED}
+# A PR's schema also has DRAFT and QUEUED. The filter's has not, and an unknown one gets HTTP 500.
 _STATES = ("OPEN", *_FINISHED)
 _DECISIONS = {"changes_requested": Review.CHANGES_REQUESTED, "approved": Review.APPROVED}
 # Half of the requests that it allows in an hour. It does not say how many are left.
 _BUDGET, _ANONYMOUS_BUDGET, _BUDGET_NEAR_LIMIT = 500, 30, 100
+# Its own status for a diff that is too large. Asking again would not help.
+_DIFF_TIMED_OUT = 555
 # How it refuses a good token that has no user, or that may not read the user.
 _NO_USER = re.compile("authentication mechanism|privilege scopes")
 
@@ -204,7 +213,7 @@ class _Client(RestClient):
             url=answers.pr_page(self._session, page.href, f"{path}/pull-requests/{number}"),
             title=one_line(pull.title),
             state=pull.standing,
-            draft=pull.draft,
+            draft=pull.draft or pull.state == "DRAFT",
             checks=_checks(statuses or []),
             checks_hidden=statuses is None,
             review=next((review for state, review in _DECISIONS.items() if state in states), None),
@@ -238,13 +247,19 @@ class _Client(RestClient):
         except (DeniedError, RejectedError):
             # The token has just read the PR, so only this address is closed to it.
             return None
+        except BrokenReplyError as error:
+            if error.status == _DIFF_TIMED_OUT:
+                return None
+            raise
 
     def _search(self, path: str, query: BranchQuery) -> answers.Candidate | None:
         source = self._repo(path)
         name = re.sub(r'(["\\])', r"\\\1", query.branch)
         # Only open PRs are listed unless the states are named, and a `q` overrides `state`.
         states = " OR ".join(f'state = "{state}"' for state in _STATES)
-        filters = {"q": f'source.branch.name = "{name}" AND ({states})', "state": _STATES}
+        # It has been known to leave out drafts unless the query names them.
+        wanted = f'source.branch.name = "{name}" AND ({states}) AND (draft = true OR draft = false)'
+        filters = {"q": wanted, "state": _STATES}
         encoded = urlencode(filters, doseq=True, errors="surrogateescape")
         rest = f"/pullrequests?{encoded}&sort=-updated_on&pagelen=50"
 

@@ -86,6 +86,8 @@ def test_a_branch_gets_its_pr_with_threads_from_every_page(bitbucket):
         ({"state": "MERGED"}, "state", PrState.MERGED),
         ({"state": "DECLINED"}, "state", PrState.CLOSED),
         ({"state": "SUPERSEDED"}, "state", PrState.CLOSED),
+        ({"state": "QUEUED"}, "state", PrState.OPEN),
+        ({"state": "DRAFT"}, "draft", True),
         ({"state": "YET_TO_BE_INVENTED"}, "state", PrState.OPEN),
         ({"source": {"branch": {"name": "x"}, "repository": None, "commit": None}}, "head_sha", ""),
         ({"lists": {"comments": list(map(comment, range(501)))}}, "more_threads", True),
@@ -94,6 +96,13 @@ def test_a_branch_gets_its_pr_with_threads_from_every_page(bitbucket):
 def test_facts(bitbucket, given, fact, value):
     bitbucket.add_pr(**given)
     assert getattr(bitbucket.ask(bitbucket.number()).pr, fact) == value
+
+
+def test_a_diff_too_slow_to_check_for_conflicts_costs_only_that_fact(bitbucket):
+    bitbucket.add_pr(participants=[APPROVES])
+    bitbucket.fault = lambda request: "/conflicts" in request.path and refusal(555, "Timed out")
+    found = bitbucket.ask(bitbucket.number()).pr
+    assert (found.conflicts, found.review) == (None, Review.APPROVED)
 
 
 def test_a_finished_pr_is_matched_by_the_start_of_its_hash(bitbucket):
