@@ -39,7 +39,17 @@ if [ "$1" != run ]; then
 fi
 /bin/rm -- "$LEAP_START" || exit
 unset LEAP_START
-export PATH="$PATH"{path}
+# A relative folder in PATH would run the project's own `claude` or `node`.
+rest="$PATH"{path}: fixed=
+while [ -n "$rest" ]; do
+    each=${{rest%%:*}} rest=${{rest#*:}}
+    case $each in
+        /*) fixed=$fixed:$each ;;
+        '~'/*) fixed=$fixed:$HOME${{each#?}} ;;
+    esac
+done
+fixed=${{fixed:-:/usr/bin:/bin}}
+export PATH="${{fixed#:}}"
 {variables}
 trap : INT QUIT
 cd -- {folder} && {command}

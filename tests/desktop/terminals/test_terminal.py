@@ -44,6 +44,23 @@ def test_text_stays_text_and_the_login_path_applies(shell, home, tmp_path, monke
     assert list((home / "it's $HOME").iterdir()) == []
 
 
+@pytest.mark.parametrize("shell", ["bash", "sh"])
+@pytest.mark.parametrize("relative", [".", "", "bin"])
+def test_no_program_is_taken_from_the_project(shell, relative, home, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHELL", shutil.which(shell))
+    (home / ".profile").write_text(f'PATH="{relative}:~/my tools:$PATH:{relative}"\n')
+    project = tmp_path / "project"
+    for name in ("claude", "node"):
+        recorder(project / relative / name, tmp_path / "record")
+    # As npm installs it: a launcher that looks for its runtime.
+    script(home / "my tools" / "claude", "exec node installed")
+    recorder(home / "my tools" / "node", tmp_path / "record")
+    open_terminal(["claude"], str(project), str(script(tmp_path / "term", 'shift; "$@" &')))
+    arguments, _, environment = json.loads(when_written(tmp_path / "record"))
+    assert arguments == ["installed"]
+    assert all(folder.startswith("/") for folder in environment["PATH"].split(":"))
+
+
 def test_a_terminal_that_fails_or_runs_nothing_is_told(programs, tmp_path, monkeypatch):
     with pytest.raises(LeapError, match="broken failed: no fonts"):
         open_terminal(["true"], str(tmp_path), programs("broken", "echo no fonts >&2; exit 1"))
