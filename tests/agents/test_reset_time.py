@@ -4,9 +4,6 @@ import pytest
 
 from leap_monitor.agents.status.reset_time import reset_time_in
 
-pytestmark = pytest.mark.skipif(
-    "sys.platform == 'win32'", reason="needs tzdata, which Windows lacks"
-)
 AT = datetime(2026, 12, 26, 9, 53, 20, tzinfo=UTC).timestamp()
 
 

@@ -68,6 +68,6 @@ def _folders(platform: str) -> list[Path]:
     shared = os.environ.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share"
     return [
         Path(root, "sounds", theme)
-        for root in (own, *shared.split(":"))
+        for root in (own, *shared.split(os.pathsep))
         for theme in ("", "freedesktop/stereo")
     ]

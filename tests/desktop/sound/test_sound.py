@@ -1,5 +1,6 @@
 import array
 import io
+import os
 import runpy
 import shutil
 import sys
@@ -37,7 +38,7 @@ def theme(home, monkeypatch):
     folder.mkdir(parents=True)
     for name in ("bell.oga", "-rf.oga", "audio-channel-left.oga", "index.theme"):
         (folder / name).write_bytes(b"OggS")
-    monkeypatch.setenv("XDG_DATA_DIRS", f"relative:{home}/share")
+    monkeypatch.setenv("XDG_DATA_DIRS", f"relative{os.pathsep}{home}/share")
     return folder
 
 
@@ -60,7 +61,6 @@ def test_the_chime_is_what_its_script_makes_and_has_no_click(tmp_path):
     assert 15_000 < max(kept) < 30_000
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="XDG_DATA_DIRS is split at a drive's colon")
 def test_names_come_from_the_system(theme, home):
     assert sound_names("linux") == ["Glass", "-rf", "bell"]
     assert find_sound(" BELL ", "linux") == find_sound("bell.oga", "linux") == theme / "bell.oga"
