@@ -13,6 +13,8 @@ from leap_monitor.system.sharing import patiently
 
 # No save takes this long, so a draft of this age has lost its writer.
 _ABANDONED_S = 600
+# How long to wait for a reader that also forbids writing, as a backup program may.
+_WRITING_FORBIDDEN_S = 5
 _MOST_COPIED_BYTES = 1024 * 1024
 
 
@@ -47,15 +49,25 @@ def _replace(target: Path, draft: Path, content: bytes) -> None:
     try:
         patiently(lambda: draft.replace(target))
     except PermissionError:
-        if sys.platform != "win32" or not target.is_file():
+        if sys.platform != "win32" or not (target.is_file() and os.access(target, os.W_OK)):
             raise
-        # A reader keeps it open. Writing in place is not atomic, but the save would be lost.
-        with target.open("r+b") as file:
+        _overwrite(target, draft, content)
+
+
+def _overwrite(target: Path, draft: Path, content: bytes) -> None:
+    """A reader keeps it open. This is not atomic, so a whole copy stays until it is done."""
+    with patiently(lambda: target.open("r+b"), _WRITING_FORBIDDEN_S) as file:
+        whole = patiently(lambda: draft.rename(draft.with_suffix(".whole")))
+        try:
             file.write(content)
             file.truncate()
             os.fsync(file.fileno())
-        with contextlib.suppress(OSError):
-            draft.unlink()
+        except OSError as error:
+            with contextlib.suppress(OSError):  # Closing would try the write again.
+                file.close()
+            raise OSError(error.errno, f"{error.strerror}; it is whole in {whole}") from error
+    with contextlib.suppress(OSError):
+        whole.unlink()
 
 
 def _replace_keeping(target: Path, draft: Path, aside: Path) -> None:

@@ -10,9 +10,9 @@ T = TypeVar("T")
 _PATIENCE_SECONDS = 1.0
 
 
-def patiently(act: Callable[[], T]) -> T:
+def patiently(act: Callable[[], T], seconds: float = _PATIENCE_SECONDS) -> T:
     """Do it, and on Windows again while another process is in the way. Raises OSError."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + seconds
     while True:
         try:
             return act()

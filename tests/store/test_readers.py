@@ -37,4 +37,4 @@ def test_a_save_beside_a_reader_that_never_lets_go():
         name("b")
     loaded = prefs_file().read()
     assert (loaded.value.aliases, loaded.problems) == ({"b": "x"}, ())
-    assert not list(prefs_file().path.parent.glob(".*.tmp"))
+    assert not list(prefs_file().path.parent.glob(".*.*.*.*"))
