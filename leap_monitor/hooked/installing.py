@@ -55,21 +55,6 @@ def uninstall_each(names: Iterable[str] = ()) -> list[Outcome]:
     return _each(hook_files(names), _uninstall) or [Outcome("The hooks were not installed.")]
 
 
-def install_hooks(names: Iterable[str] = ()) -> str:
-    """Lines for the user. Raises LeapError, once all were tried, if any failed."""
-    return _told(install_each(names))
-
-
-def uninstall_hooks(names: Iterable[str] = ()) -> str:
-    return _told(uninstall_each(names))
-
-
-def _told(outcomes: list[Outcome]) -> str:
-    if failures := [outcome.text for outcome in outcomes if not outcome.ok]:
-        raise LeapError(" ".join(failures))
-    return "\n".join(outcome.text for outcome in outcomes)
-
-
 def _each(files: list[HookFile], change: Callable[[HookFile], str]) -> list[Outcome]:
     if is_demo():
         return [Outcome(_DEMO)]
@@ -85,7 +70,7 @@ def _each(files: list[HookFile], change: Callable[[HookFile], str]) -> list[Outc
 
 def _install(file: HookFile) -> str:
     key = file.agent.key
-    was_installed = places.wishes_path(key).exists()
+    was_installed = places.has_hooks(key)
     try:
         # First, since a running agent may take up its file at once.
         with own_files():

@@ -123,7 +123,7 @@ class HookedReader:
         now, mailbox = time.time(), self.mailbox
         if self.row.is_dead:
             return queue.holding(saved, Hold.NOT_RUNNING)
-        if not stamp(places.wishes_path(mailbox.hooks.agent.key)):
+        if not places.has_hooks(mailbox.hooks.agent.key):
             return queue.holding(saved, Hold.NO_HOOKS)
         is_reset = said.status is Status.FAILED and limit_stop.is_over(saved, said.limit_stop, now)
         held = queue.holding(saved, None if is_reset else said.hold, asks=said.asks)

@@ -24,7 +24,7 @@ def keep_up() -> None:
         return
     _sweep()
     for file in hook_files():
-        if places.wishes_path(file.agent.key).exists():
+        if places.has_hooks(file.agent.key):
             with own_files():
                 launcher.write(file.agent.key, file.hooks.wishes)
 

@@ -1,5 +1,6 @@
 """Where the installed hooks keep their files. A key names one agent's conversation."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -36,6 +37,10 @@ def launcher_path(agent_key: str, platform: str = sys.platform) -> Path:
 def wishes_path(agent_key: str) -> Path:
     """It is there for as long as that agent's hooks are installed."""
     return folder() / f"{agent_key}.json"
+
+
+def has_hooks(agent_key: str) -> bool:
+    return os.path.exists(wishes_path(agent_key))  # noqa: PTH110 (it never raises)
 
 
 def log_path(key: str) -> Path:

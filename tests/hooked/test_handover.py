@@ -15,9 +15,9 @@ from leap_monitor.core import queue
 from leap_monitor.core.queue import Hold
 from leap_monitor.core.rows.row import Status
 from leap_monitor.hooked import rows
-from leap_monitor.hooked.installing import uninstall_hooks
 from leap_monitor.hooks import places, receiver
 from leap_monitor.service import messages
+from tests.support.hook_install import uninstall_hooks
 from tests.support.hooked_agent import CHAT
 from tests.support.waiting import eventually
 

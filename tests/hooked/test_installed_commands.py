@@ -7,9 +7,10 @@ import sys
 
 import pytest
 
-from leap_monitor.hooked.installing import hook_files, install_hooks
+from leap_monitor.hooked.installing import hook_files
 from leap_monitor.hooks import launcher, places, receiver, windows
 from leap_monitor.store import paths
+from tests.support.hook_install import install_hooks
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs /bin/sh")
 

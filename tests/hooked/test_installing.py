@@ -5,9 +5,10 @@ import sys
 import pytest
 
 from leap_monitor.core.errors import LeapError
-from leap_monitor.hooked.installing import hook_files, install_hooks, uninstall_hooks
+from leap_monitor.hooked.installing import hook_files
 from leap_monitor.hooks import places
 from leap_monitor.store import paths
+from tests.support.hook_install import install_hooks, uninstall_hooks
 
 NAMES = ("claude", "codex", "gemini", "copilot", "cursor")
 SHARED = {"claude": "Stop", "codex": "Stop", "gemini": "AfterAgent", "cursor": "stop"}

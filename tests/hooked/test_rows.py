@@ -9,11 +9,11 @@ from leap_monitor.core.errors import LeapError
 from leap_monitor.core.queue import Hold
 from leap_monitor.core.rows.as_json import row_as_json
 from leap_monitor.core.rows.row import Status
-from leap_monitor.hooked.installing import install_hooks, uninstall_hooks
 from leap_monitor.service import messages
 from leap_monitor.service.monitor import Monitor
 from leap_monitor.sessions import files
 from leap_monitor.sessions.source import SessionSource
+from tests.support.hook_install import install_hooks, uninstall_hooks
 from tests.support.hooked_agent import TAG
 from tests.support.rows import ListedSource
 

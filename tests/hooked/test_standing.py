@@ -9,10 +9,11 @@ import pytest
 
 from leap_monitor.core.queue import Message, MessageState
 from leap_monitor.hooked import upkeep
-from leap_monitor.hooked.installing import hook_checks, hook_files, install_hooks, standings
+from leap_monitor.hooked.installing import hook_checks, hook_files, standings
 from leap_monitor.hooked.mailbox import HookedQueue, Mailbox
 from leap_monitor.hooks import launcher, places
 from leap_monitor.system.locks import take_lease
+from tests.support.hook_install import install_hooks
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="runs the POSIX commands")
 

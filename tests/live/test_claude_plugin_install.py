@@ -12,9 +12,9 @@ import pytest
 from leap_monitor.agents.claude import plugin
 from leap_monitor.agents.claude.plugin_files import read_files
 from leap_monitor.core.errors import LeapError
-from leap_monitor.hooked import installing
 from leap_monitor.store import paths
 from tests.rigs.claude_plugin import claude  # noqa: F401
+from tests.support.hook_install import install_hooks, uninstall_hooks
 
 # ruff: noqa: F811 (fixtures)
 pytestmark = [pytest.mark.live, pytest.mark.skipif(sys.platform == "win32", reason="needs a PTY")]
@@ -69,7 +69,7 @@ def test_the_hooks_and_the_plugin_are_undone_in_any_order(claude, home, settings
         save_settings(home, settings)
     before = tree(home)
     parts = [
-        (lambda: installing.install_hooks(["claude"]), installing.uninstall_hooks),
+        (lambda: install_hooks(["claude"]), uninstall_hooks),
         (plugin.install_claude_plugin, plugin.uninstall_claude_plugin),
     ]
     (add, undo), (add_second, undo_second) = parts[first], parts[1 - first]

@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
-from leap_monitor.hooked.installing import hook_checks, install_hooks, uninstall_hooks
+from leap_monitor.hooked.installing import hook_checks
 from leap_monitor.hooks.event_log import EventLog
 from tests.rigs import agents, hosted
+from tests.support.hook_install import install_hooks, uninstall_hooks
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.live, pytest.mark.skipif(sys.platform == "win32", reason="needs /bin/sh")]

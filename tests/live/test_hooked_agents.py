@@ -12,11 +12,11 @@ import pytest
 
 from leap_monitor.core.queue import Hold, MessageState
 from leap_monitor.core.rows.row import Status
-from leap_monitor.hooked.installing import install_hooks
 from leap_monitor.service import messages
 from tests.rigs import agents
 from tests.rigs.model_api import Refuse, Say
 from tests.support.following import WAIT, block_once
+from tests.support.hook_install import install_hooks
 from tests.support.plain_agents import APPROVAL, SECONDS, OneMonitor
 from tests.support.waiting import eventually
 

@@ -18,7 +18,6 @@ from leap_monitor.agents.opencode.recent import Chat
 from leap_monitor.agents.opencode.user_hooks import OpenCodeHooks
 from leap_monitor.core.queue import Hold, MessageState
 from leap_monitor.core.rows.row import Status
-from leap_monitor.hooked.installing import install_hooks, uninstall_hooks
 from leap_monitor.hooks import places
 from leap_monitor.service import messages
 from leap_monitor.service.monitor import Monitor
@@ -27,6 +26,7 @@ from leap_monitor.sessions.watched.source import WatchedSource
 from tests.rigs.agents import Launch
 from tests.rigs.model_api import Call, Refuse, Say
 from tests.rigs.opencode import MODEL, OpenCode
+from tests.support.hook_install import install_hooks, uninstall_hooks
 from tests.support.pty_user import PtyUser, enqueue, messages_of
 from tests.support.real_session import LIVE, TAG, session
 from tests.support.waiting import eventually

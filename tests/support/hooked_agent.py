@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 import pytest
 
 from leap_monitor.core.rows.row import Status
-from leap_monitor.hooked.installing import install_hooks
 from leap_monitor.hooks import launcher, places
 from leap_monitor.service import messages
 from leap_monitor.service.monitor import Monitor
 from leap_monitor.sessions.watched.source import WatchedSource
 from leap_monitor.system.programs import batch_command
+from tests.support.hook_install import install_hooks
 from tests.support.rows import ListedSource
 
 TAG, CHAT = "watched:1-1", "chat-1"

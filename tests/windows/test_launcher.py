@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from leap_monitor.hooked.installing import install_hooks
 from leap_monitor.hooks import places
 from leap_monitor.hooks.event_log import EventLog, conversation_of
 from leap_monitor.system.programs import batch_command
+from tests.support.hook_install import install_hooks
 from tests.support.windows_programs import python_named
 
 PAYLOAD = json.dumps({"session_id": "a", "conversation_id": "a", "prompt": "é" * 100_000}).encode()

@@ -7,11 +7,11 @@ import pytest
 
 from leap_monitor.core.rows.row import Status
 from leap_monitor.desktop.win32.windows import load_user32
-from leap_monitor.hooked.installing import install_hooks
 from leap_monitor.service import messages
 from leap_monitor.service.monitor import Monitor
 from leap_monitor.sessions.watched.source import WatchedSource
 from leap_monitor.system.processes.console import console_window
+from tests.support.hook_install import install_hooks
 from tests.support.waiting import eventually
 from tests.support.windows_programs import python_named
 

@@ -8,14 +8,13 @@ from leap_monitor.agents.watching.watched_agent import WatchedAgent
 from leap_monitor.core.rows.row import Status
 from leap_monitor.hooks import places
 from leap_monitor.hooks.event_log import conversation_of
-from leap_monitor.system.sqlite import stamp
 
 
 class WatchedCursorAgent(WatchedAgent):
     def read(self) -> Reading:
         key = self.process.command.agent.key
         self.conversation_id = conversation_of(key, self.process.pids, self.rules.launched_at)
-        if stamp(places.wishes_path(key)):
+        if places.has_hooks(key):
             return self._unknown(f"No hook has told of a prompt in this {self.name} yet")
         return self._unknown(
             f"{self.name} tells its status only to hooks; `leap-monitor install hooks` adds them"

@@ -19,7 +19,7 @@ from leap_monitor.agents.watching.process import AgentProcess
 from leap_monitor.core.chats.errors import ChatNotFoundError, HistoryError
 from leap_monitor.hooks import event_log, places
 from leap_monitor.system.processes.errors import PROCESS_ERRORS, ask
-from leap_monitor.system.sqlite import UnreadableError, stamp
+from leap_monitor.system.sqlite import UnreadableError
 
 # Start times are rounded.
 _SLACK_SECONDS = 1.0
@@ -47,7 +47,7 @@ class ChatFinder:
         runs = log.runs_of(self._folder(), since)
         is_version_1 = runs and (self.run or self._handles.of(own))
         self.run = runs[0] if is_version_1 else self.run
-        is_hooked = stamp(places.wishes_path(AGENT.key))
+        is_hooked = places.has_hooks(AGENT.key)
         if is_hooked and (told := event_log.conversation_of(AGENT.key, own, since)):
             self.changes.database.signature()  # For its `watch`.
             return told, ""

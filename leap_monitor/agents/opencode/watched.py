@@ -25,7 +25,7 @@ from leap_monitor.system.fields import text
 from leap_monitor.system.processes.errors import PROCESS_ERRORS, ask
 from leap_monitor.system.processes.lineage import tty_of
 from leap_monitor.system.processes.start import start_time
-from leap_monitor.system.sqlite import Signature, is_settled, stamp
+from leap_monitor.system.sqlite import Signature, is_settled
 
 # Most calls are over sooner, and are not worth a question to the service.
 _QUICK_CALL_SECONDS = 1.0
@@ -92,7 +92,7 @@ class WatchedOpenCode(WatchedAgent):
     def _by_hooks(self, chat: ChatTranscript, found: Reading) -> Reading | None:
         """What they add, if they have told of the last prompt and can still tell of a dialog."""
         heard = self.heard
-        if not (heard and (said := heard.last) and stamp(places.wishes_path(AGENT.key))):
+        if not (heard and (said := heard.last) and places.has_hooks(AGENT.key)):
             return None
         if said.at < max(chat.prompt_at, self.rules.launched_at):
             return None

@@ -6,8 +6,9 @@ import pytest
 
 from leap_monitor.agents.cursor_cli import hook_file
 from leap_monitor.core.errors import LeapError
-from leap_monitor.hooked.installing import hook_checks, install_hooks, uninstall_hooks
+from leap_monitor.hooked.installing import hook_checks
 from leap_monitor.hooks.commands import hook_command
+from tests.support.hook_install import install_hooks, uninstall_hooks
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="leap needs a POSIX system")
 

@@ -14,8 +14,8 @@ from leap_monitor.agents.opencode.user_hooks import OpenCodeHooks
 from leap_monitor.agents.opencode.watched import WatchedOpenCode
 from leap_monitor.agents.watching.process import AgentCommand, AgentProcess
 from leap_monitor.core.rows.row import Status
-from leap_monitor.hooked.installing import install_hooks, uninstall_hooks
 from leap_monitor.hooks import places
+from tests.support.hook_install import install_hooks, uninstall_hooks
 from tests.support.opencode_store import START, Store, words
 
 FOLDER = "/work/shop"

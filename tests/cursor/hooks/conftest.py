@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from leap_monitor.hooked.installing import install_hooks
 from leap_monitor.system import demo_mode
+from tests.support.hook_install import install_hooks
 
 
 @pytest.fixture(autouse=True)

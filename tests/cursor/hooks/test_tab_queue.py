@@ -15,13 +15,13 @@ from leap_monitor.core.queue import Hold, MessageState
 from leap_monitor.core.rows.row import Status
 from leap_monitor.cursor.source import CursorSource
 from leap_monitor.demo.cursor.hooks import EMAIL
-from leap_monitor.hooked.installing import install_hooks
 from leap_monitor.hooks import places
 from leap_monitor.hooks.event_log import events_in
 from leap_monitor.service import messages
 from leap_monitor.service.monitor import Monitor
 from leap_monitor.store import paths
 from leap_monitor.system.threads import in_background
+from tests.support.hook_install import install_hooks
 from tests.support.waiting import eventually
 
 SEVEN = [f"Step {number}\nwith “a second line”" for number in range(7)]

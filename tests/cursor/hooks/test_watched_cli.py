@@ -8,11 +8,11 @@ import pytest
 
 from leap_monitor.core.rows.row import Status
 from leap_monitor.history.usage.report import usage_report
-from leap_monitor.hooked.installing import install_hooks
 from leap_monitor.service import messages
 from leap_monitor.service.monitor import Monitor
 from leap_monitor.sessions.watched import finder
 from leap_monitor.sessions.watched.source import WatchedSource
+from tests.support.hook_install import install_hooks
 from tests.support.pty_user import LEAP, PtyUser
 from tests.support.terminals import in_terminal, script
 from tests.support.waiting import eventually

@@ -8,7 +8,7 @@ from PySide6.QtGui import QGuiApplication
 from leap_monitor.agents.hooked import waking
 from leap_monitor.core.rows.row import Status
 from leap_monitor.gui.dialogs.hooks_dialog import HooksDialog
-from leap_monitor.hooked.installing import uninstall_hooks
+from tests.support.hook_install import uninstall_hooks
 from tests.support.hooked_agent import CHAT, TAG, HookedAgent
 from tests.support.waiting import eventually
 
