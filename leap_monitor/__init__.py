@@ -1,3 +1,3 @@
 """Leap Monitor: one row per AI coding agent."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

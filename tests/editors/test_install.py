@@ -89,7 +89,7 @@ def test_the_demo_runs_no_editor(commands, monkeypatch):
         (None, False, "not found"),
         ("", False, "not installed"),
         ("exit 2", False, "exit code 2"),
-        (listing("0.0.1"), False, "0.0.1, not"),
+        (listing("0.1.0"), False, "0.1.0, not"),
         (listing(__version__), True, __version__),
     ],
 )
