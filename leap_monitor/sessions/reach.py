@@ -156,7 +156,11 @@ def by_terminal(
 def _windows_of(processes: Sequence[psutil.Process], platform: str) -> list[Window]:
     """Those of the nearest process that has any."""
     pids = [process.pid for process in processes if process.pid != os.getpid()]
-    windows = current_desktop(platform).windows(set(pids))
+    try:
+        windows = current_desktop(platform).windows(set(pids))
+    except DesktopError as error:
+        # On Wayland, what is wrong with the X display is seldom the reason.
+        raise DesktopError(why_windows_are_hidden() or str(error)) from error
     return next(filter(None, ([w for w in windows if w.pid == pid] for pid in pids)), [])
 
 

@@ -129,6 +129,15 @@ def test_open_brings_the_right_one_of_two_native_terminals_forward(desktop, sess
     assert desktop.window(MONITOR)["focused"]
 
 
+@on(SWAY)
+def test_open_blames_a_stale_socket_and_not_the_x_display(desktop, session, home, monkeypatch):
+    session("one", "first")
+    monkeypatch.setenv("SWAYSOCK", str(home / "gone.sock"))
+    code, said = command("open", "one")
+    assert code == 1
+    assert said.endswith("SWAYSOCK does not lead to sway, so no Wayland window can be raised.")
+
+
 @on(SWAY, KWIN)
 def test_open_raises_an_editor_or_says_why_not(desktop, editor, session):
     shop = editor()
