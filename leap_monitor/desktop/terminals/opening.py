@@ -32,6 +32,8 @@ _NOT_PASSED_ON = {
 _SCRIPT = """#!/bin/sh
 if [ "$1" != run ]; then
     export LEAP_START={script}
+    # The start-up files run programs too, and we may have been started in a project.
+    cd || cd /
     case "${{SHELL##*/}}" in
         bash | zsh | fish | ksh) exec "$SHELL" -l -i -c 'exec /bin/sh "$LEAP_START" run' ;;
         *) exec /bin/sh -l -c 'exec /bin/sh "$LEAP_START" run' ;;
@@ -40,16 +42,16 @@ fi
 /bin/rm -- "$LEAP_START" || exit
 unset LEAP_START
 # A relative folder in PATH would run the project's own `claude` or `node`.
-rest="$PATH"{path}: fixed=
-while [ -n "$rest" ]; do
-    each=${{rest%%:*}} rest=${{rest#*:}}
-    case $each in
-        /*) fixed=$fixed:$each ;;
-        '~'/*) fixed=$fixed:$HOME${{each#?}} ;;
+leap_rest="$PATH"{path}: leap_kept=
+while [ -n "$leap_rest" ]; do
+    leap_each=${{leap_rest%%:*}} leap_rest=${{leap_rest#*:}}
+    case $leap_each in
+        /*) leap_kept=$leap_kept:$leap_each ;;
+        '~' | '~'/*) leap_kept=$leap_kept:$HOME${{leap_each#?}} ;;
     esac
 done
-fixed=${{fixed:-:/usr/bin:/bin}}
-export PATH="${{fixed#:}}"
+leap_kept=${{leap_kept:-:/usr/bin:/bin}}
+export PATH="${{leap_kept#:}}"
 {variables}
 trap : INT QUIT
 cd -- {folder} && {command}

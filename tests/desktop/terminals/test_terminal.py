@@ -48,16 +48,19 @@ def test_text_stays_text_and_the_login_path_applies(shell, home, tmp_path, monke
 @pytest.mark.parametrize("relative", [".", "", "bin"])
 def test_no_program_is_taken_from_the_project(shell, relative, home, tmp_path, monkeypatch):
     monkeypatch.setenv("SHELL", shutil.which(shell))
-    (home / ".profile").write_text(f'PATH="{relative}:~/my tools:$PATH:{relative}"\n')
+    (home / ".profile").write_text(f'PATH="{relative}:~/my tools:$PATH:{relative}"; dircolors\n')
     project = tmp_path / "project"
     for name in ("claude", "node"):
         recorder(project / relative / name, tmp_path / "record")
+    script(project / relative / "dircolors", f"echo > {tmp_path}/ran")
+    monkeypatch.chdir(project)
     # As npm installs it: a launcher that looks for its runtime.
     script(home / "my tools" / "claude", "exec node installed")
     recorder(home / "my tools" / "node", tmp_path / "record")
     open_terminal(["claude"], str(project), str(script(tmp_path / "term", 'shift; "$@" &')))
     arguments, _, environment = json.loads(when_written(tmp_path / "record"))
     assert arguments == ["installed"]
+    assert not (tmp_path / "ran").exists()
     assert all(folder.startswith("/") for folder in environment["PATH"].split(":"))
 
 
