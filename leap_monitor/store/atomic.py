@@ -27,7 +27,7 @@ def write_atomically(
     """
     target = path.resolve()
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _sweep(target)
+    _sweep(target, "tmp")
     handle, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".tmp")
     try:
         with os.fdopen(handle, "wb") as file:
@@ -43,6 +43,8 @@ def write_atomically(
         with contextlib.suppress(OSError):
             Path(draft).unlink()
         raise
+    if sys.platform == "win32":
+        _sweep(target, "whole")
 
 
 def _replace(target: Path, draft: Path, content: bytes) -> None:
@@ -89,9 +91,9 @@ def _replace_keeping(target: Path, draft: Path, aside: Path) -> None:
         raise
 
 
-def _sweep(target: Path) -> None:
+def _sweep(target: Path, ending: str) -> None:
     """Delete the drafts of `target` that a killed process left. The folder may not be ours."""
-    ours = re.compile(rf"\.{re.escape(target.name)}\.\w{{8}}\.tmp")
+    ours = re.compile(rf"\.{re.escape(target.name)}\.\w{{8}}\.{ending}")
     with contextlib.suppress(OSError):
         for name in filter(ours.fullmatch, os.listdir(target.parent)):  # noqa: PTH208 (speed)
             draft = target.with_name(name)

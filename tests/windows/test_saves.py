@@ -54,4 +54,9 @@ def test_a_write_in_place_that_fails_names_a_whole_copy(settings, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with settings.open("rb"), pytest.raises(OSError, match="No space") as raised:
         write_atomically(settings, b"new", durable=False)
-    assert Path(re.search("whole in (.*)", raised.value.strerror)[1]).read_bytes() == b"new"
+    whole = Path(re.search("whole in (.*)", raised.value.strerror)[1])
+    assert whole.read_bytes() == b"new"
+
+    os.utime(whole, (1_000_000, 1_000_000))
+    write_atomically(settings, b"newer", durable=False)
+    assert list(settings.parent.iterdir()) == [settings]
