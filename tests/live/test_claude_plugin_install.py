@@ -12,6 +12,7 @@ import pytest
 from leap_monitor.agents.claude import plugin
 from leap_monitor.agents.claude.plugin_files import read_files
 from leap_monitor.core.errors import LeapError
+from leap_monitor.hooked.installing import standings
 from leap_monitor.store import paths
 from tests.rigs.claude_plugin import claude  # noqa: F401
 from tests.support.hook_install import install_hooks, uninstall_hooks
@@ -75,7 +76,7 @@ def test_the_hooks_and_the_plugin_are_undone_in_any_order(claude, home, settings
     (add, undo), (add_second, undo_second) = parts[first], parts[1 - first]
     for step in (add, add_second, undo):
         step()
-    [hooks] = installing.standings()
+    [hooks] = standings()
     assert (hooks.is_whole, bool(check().ok)) == (bool(first), not first)
     undo_second()
     assert tree(home) == before
