@@ -41,7 +41,7 @@ if [ "$1" != run ]; then
 fi
 /bin/rm -- "$LEAP_START" || exit
 unset LEAP_START
-# A relative folder in PATH would run the project's own `claude` or `node`.
+# A relative folder in PATH would let the project supply the agent, or its runtime.
 leap_rest="$PATH"{path}: leap_kept=
 while [ -n "$leap_rest" ]; do
     leap_each=${{leap_rest%%:*}} leap_rest=${{leap_rest#*:}}
