@@ -30,6 +30,7 @@ from leap_monitor.hooks import places
 from leap_monitor.service.lifetime.instance import Request, answer_show, request_dir, take_requests
 from leap_monitor.service.monitor import Monitor
 from leap_monitor.store.paths import APP_NAME, bundled
+from leap_monitor.system import heap
 
 _MIN_FONT_PX = 13
 # A request's file is closed at once, so even macOS reports it and this poll is only a fallback.
@@ -42,6 +43,7 @@ def run_window(
 ) -> int:
     # Python's collector would free Qt objects on whichever thread happened to trigger it.
     gc.disable()
+    heap.share_one_heap()
     app = create_application(on_no_display)
     window = MonitorWindow(Monitor(), demo=demo)
     duties = _ProcessDuties(window)
@@ -176,3 +178,4 @@ class _ProcessDuties(QObject):
         young, older, oldest = gc.get_count()
         if young > 2_000 or oldest > 5:
             gc.collect(2 if older + oldest > 5 else 0)
+            heap.release_free_pages()
