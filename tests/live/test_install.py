@@ -40,7 +40,7 @@ def commands(request, tmp_path_factory, pytestconfig):
     package = f"git+{root.as_uri()}"
     if source == "wheel":
         # Built from the source archive, which checks that too.
-        run(UV, "build", "--quiet", "--python", sys.executable, "--out-dir", folder.parent, root)
+        run(UV, "build", "--python", sys.executable, "--out-dir", folder.parent, root)
         [package] = folder.parent.glob("*.whl")
     if installer == "pip":
         run(sys.executable, "-m", "venv", folder)
