@@ -195,6 +195,10 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """An owner that is not known proves no change."""
         return bool(owner and self.owner and owner != self.owner)
 
+    def is_still_owned_by(self, owner: str | None) -> bool:
+        """A session that is starting names no owner yet, and may turn out to be another's."""
+        return owner in (None, self.owner)
+
     @property
     def can_close(self) -> bool:
         """Whether it has the × beside Open. Hiding a row that stays would make it look ended."""

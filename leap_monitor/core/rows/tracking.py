@@ -69,8 +69,7 @@ def follow_rows(
 
     def followed(tag: str, entry: Tracked) -> Tracked:
         if row := rows.get(tag):
-            # A session that is just starting has yet to say whose it is.
-            if row.stale or entry.row.owner not in (None, row.owner):
+            if row.stale or not row.is_still_owned_by(entry.row.owner):
                 return entry
             return replace(entry, row=lasting(row), gone_since=None)
         if entry.gone_since is None and entry.row.row_type in complete:

@@ -125,7 +125,7 @@ class GroupCommands(QObject):
                 self._prefs.change(lambda prefs: questions.with_answers(prefs, names, False))
             # While the question was open, a tag may have passed to another agent.
             owners = {row.tag: row.owner for row in rows}
-            now = [r for r in self._rows(list(owners)) if not r.has_other_owner(owners[r.tag])]
+            now = [r for r in self._rows(list(owners)) if r.is_still_owned_by(owners[r.tag])]
             self._act(action, now, close)
 
         if not (must_ask or asking):

@@ -135,7 +135,7 @@ class RowCommands(QObject):
             if never_ask_again:
                 self._prefs.change(lambda prefs: questions.with_answers(prefs, settings, False))
             # While the question was open, the tag may have passed to another agent.
-            if (now := self._model.find(row.tag)) and not now.has_other_owner(row.owner):
+            if (now := self._model.find(row.tag)) and now.is_still_owned_by(row.owner):
                 target = Target(row.tag, action.id)
                 self._runner.act(
                     target, lambda: self._monitor.close(now, untrack=untrack, force=discards)

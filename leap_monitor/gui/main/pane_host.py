@@ -91,5 +91,5 @@ class PaneHost(QObject):
             return
         row = self._table.current_row() or self.pane.row
         present = self._rows.get(row.tag) if row else None
-        is_same = present and row and not present.has_other_owner(row.owner)
+        is_same = present and row and present.is_still_owned_by(row.owner)
         self.pane.show_row(present if is_same else row, is_listed=bool(is_same))

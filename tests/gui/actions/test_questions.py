@@ -78,3 +78,19 @@ def test_a_crashed_row_shows_its_cause_and_offers_to_resume(user, source):
     assert not row_actions.CLOSE.when(row)
     assert cells.message(row, 0)[0][0].text == cells.name_and_detail(row, 0)[1][0].text
     assert cells.message(row, 0)[0][0].text == "Killed"
+
+
+@pytest.mark.parametrize("keys", [["Del"], ["Ctrl+A", "Del"]], ids=["one row", "several"])
+@pytest.mark.parametrize("owner", ["shop", "infra", None], ids=["same", "another", "starting"])
+def test_a_yes_ends_only_the_session_that_was_asked_about(launch, keys, owner):
+    sessions = ListedSource("a", "b", row_type="leap_session")
+    sessions.change("a", owner="shop")
+    user = launch([sessions])
+    user.click("a", "name")
+    user.keys(*keys)
+    sessions.change("a", owner=owner)
+    user.refreshed(lambda: user.model.find("a").owner == owner)
+    user.dialog().accept()
+    user.settle()
+    assert (("close", "a") in sessions.calls) == (owner == "shop")
+    assert (("close", "b") in sessions.calls) == ("Ctrl+A" in keys)

@@ -1,9 +1,11 @@
 """A real session's queue, in the pane."""
 
+import os
+
 import pytest
 
 from leap_monitor.core.prs.feedback import FailedCheck, Feedback
-from leap_monitor.sessions.files import queue_file
+from leap_monitor.sessions.files import claim, queue_file
 from tests.support.pty_user import enqueue, messages_of
 from tests.support.rows import ListedForge, found, pr_url
 
@@ -71,6 +73,13 @@ def test_a_draft_does_not_pass_to_the_tags_next_session(user, pane, terminal, le
     pane.follow_up.text.setPlainText("delete the legacy client")
     terminal.close()
     user.wait(lambda: user.tags == "")
+    # A `leap` that is starting has the tag for a moment before it says whose it is.
+    lock = claim("api")
+    try:
+        user.refreshed(lambda: user.tags == "api" and not user.model.rows[0].owner)
+        assert pane.follow_up.text.toPlainText() == "delete the legacy client"
+    finally:
+        os.close(lock)
     (tmp_path / "infra").mkdir()
     leap("api", tmp_path / "infra")
     user.wait(lambda: user.tags == "api" and user.model.rows[0].project_name == "infra")
