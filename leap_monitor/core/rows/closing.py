@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from leap_monitor.core.errors import LeapError
 from leap_monitor.core.rows.row import Row
 from leap_monitor.core.text import count, listed, one_line
 
@@ -75,6 +76,12 @@ def consequences_for_all(rows: Sequence[Row], *, untrack: bool) -> list[str]:
         about = [row for row in rows if sentence in _what_remains(row)]
         found.append(f"{sentence.removesuffix('.')}: {names(about)}.")
     return found
+
+
+def refuse_newcomer(row: Row, asked_about: Row) -> None:
+    """While the question was open, the tag may have passed to another agent."""
+    if not row.is_still_owned_by(asked_about.owner):
+        raise LeapError("A new session has taken the tag, and was left alone.")
 
 
 def names(rows: Sequence[Row]) -> str:

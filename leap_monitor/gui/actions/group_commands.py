@@ -115,18 +115,17 @@ class GroupCommands(QObject):
         asking = [row for row in rows if questions.wants_asking(prefs, row, untrack=untrack)]
         settings = {questions.settings_for(row, untrack=untrack) for row in asking}
         must_ask = any(map(questions.must_ask, rows))
+        asked_about = {row.tag: row for row in rows}
 
         def close(row: Row) -> None:
+            closing.refuse_newcomer(row, asked_about[row.tag])
             self._monitor.close(row, untrack=untrack, force=row.tag in discards)
 
         def proceed(never_ask_again: bool) -> None:
             if never_ask_again:
                 (names,) = settings
                 self._prefs.change(lambda prefs: questions.with_answers(prefs, names, False))
-            # While the question was open, a tag may have passed to another agent.
-            owners = {row.tag: row.owner for row in rows}
-            now = [r for r in self._rows(list(owners)) if r.is_still_owned_by(owners[r.tag])]
-            self._act(action, now, close)
+            self._act(action, self._rows(list(asked_about)), close)
 
         if not (must_ask or asking):
             proceed(False)

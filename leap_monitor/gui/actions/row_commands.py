@@ -131,15 +131,15 @@ class RowCommands(QObject):
         settings = questions.settings_for(row, untrack=untrack)
         discards = untrack and bool(row.undelivered)
 
+        def close(now: Row) -> None:
+            closing.refuse_newcomer(now, row)
+            self._monitor.close(now, untrack=untrack, force=discards)
+
         def proceed(never_ask_again: bool) -> None:
             if never_ask_again:
                 self._prefs.change(lambda prefs: questions.with_answers(prefs, settings, False))
-            # While the question was open, the tag may have passed to another agent.
-            if (now := self._model.find(row.tag)) and now.is_still_owned_by(row.owner):
-                target = Target(row.tag, action.id)
-                self._runner.act(
-                    target, lambda: self._monitor.close(now, untrack=untrack, force=discards)
-                )
+            if now := self._model.find(row.tag):
+                self._runner.act(Target(row.tag, action.id), lambda: close(now))
 
         always_ask = questions.must_ask(row)
         if not (always_ask or questions.wants_asking(self._prefs.value, row, untrack=untrack)):
