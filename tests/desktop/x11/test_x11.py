@@ -11,7 +11,7 @@ from leap_monitor.desktop.checks import desktop_checks
 from leap_monitor.desktop.current import current_desktop
 from tests.rigs.x11 import running_desktop
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="X11")
+pytestmark = [pytest.mark.live, pytest.mark.skipif(sys.platform != "linux", reason="X11")]
 
 
 @pytest.fixture(scope="module")
