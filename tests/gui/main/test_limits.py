@@ -59,7 +59,7 @@ def test_the_menu_and_the_pane_set_a_stopped_queue_to_resume(request, launch, fo
     user.wait(lambda: user.tags == "a")
     user.pick("a", "Resume the queue at the limit’s reset")
     user.wait(lambda: what_matters(user.model.rows[0]).endswith("then resumes"))
-    assert "queue is empty" in user.notice
+    user.wait(lambda: "queue is empty" in user.notice)
 
     user.pick("a", "Queue a message…")
     pane = user.window.peek.pane
