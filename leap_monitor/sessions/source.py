@@ -101,6 +101,8 @@ class SessionSource:
         if row.owner not in (None, owners.as_text(owners.owner_of(state))):
             whose = owners.describe(owners.owner_of(state))
             raise LeapError(f"“{row.tag}” is now {whose}, which was left running.")
+        if row.locator.get("pid") not in (None, str(state.pid)):
+            raise LeapError(f"“{row.tag}” has been started again, and was left running.")
         # Said first, so that no scan takes this end for a crash.
         seen = files.seen_path(row.tag, state.started_at)
         with contextlib.suppress(OSError):

@@ -79,9 +79,14 @@ def consequences_for_all(rows: Sequence[Row], *, untrack: bool) -> list[str]:
 
 
 def refuse_newcomer(row: Row, asked_about: Row) -> None:
-    """While the question was open, the tag may have passed to another agent."""
-    if not row.is_still_owned_by(asked_about.owner):
-        raise LeapError("A new session has taken the tag, and was left alone.")
+    """While a menu or a dialog was open, the tag may have passed to another session."""
+    if not row.is_same_session(asked_about):
+        raise LeapError("The session has changed in the meantime, so nothing was done to it.")
+
+
+def may_discard(row: Row, asked_about: Row) -> bool:
+    """No more messages than the question has warned of."""
+    return bool(asked_about.undelivered) and row.undelivered <= asked_about.undelivered
 
 
 def names(rows: Sequence[Row]) -> str:

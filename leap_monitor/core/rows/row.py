@@ -199,6 +199,11 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """A session that is starting names no owner yet, and may turn out to be another's."""
         return owner in (None, self.owner)
 
+    def is_same_session(self, earlier: "Row") -> bool:
+        """Its owner may also have started a new one under the tag."""
+        is_same_process = self.locator.get("pid") == earlier.locator.get("pid")
+        return self.owner == earlier.owner and (is_same_process or not self.owner)
+
     @property
     def can_close(self) -> bool:
         """Whether it has the × beside Open. Hiding a row that stays would make it look ended."""

@@ -71,10 +71,16 @@ class GroupCommands(QObject):
 
     @Slot(object, QPoint)
     def _show_menu(self, tags: Sequence[str], point: QPoint) -> None:
+        shown = self._rows(tags)
+
+        def run(action: RowAction) -> None:
+            if self._runner.is_unchanged(shown):
+                self.run(action.id, tags)
+
         items = [
-            (action, _label(action, rows), partial(self.run, action.id, tags))
+            (action, _label(action, rows), partial(run, action))
             for action in FOR_SEVERAL
-            if (rows := list(filter(action.when, self._rows(tags))))
+            if (rows := list(filter(action.when, shown)))
         ]
         groups = [[item for item in items if bool(item[0].glyph) is x] for x in (False, True)]
         action_menu(self._table, f"Actions for {len(tags)} rows", groups).popup(point)
@@ -110,16 +116,15 @@ class GroupCommands(QObject):
 
     def _close(self, action: RowAction, rows: Sequence[Row], left: Sequence[Row]) -> None:
         untrack, prefs = action is REMOVE, self._prefs.value
-        # Only messages that the question has warned of may be discarded.
-        discards = {row.tag for row in rows if untrack and row.undelivered}
         asking = [row for row in rows if questions.wants_asking(prefs, row, untrack=untrack)]
         settings = {questions.settings_for(row, untrack=untrack) for row in asking}
         must_ask = any(map(questions.must_ask, rows))
         asked_about = {row.tag: row for row in rows}
 
         def close(row: Row) -> None:
-            closing.refuse_newcomer(row, asked_about[row.tag])
-            self._monitor.close(row, untrack=untrack, force=row.tag in discards)
+            asked = asked_about[row.tag]
+            closing.refuse_newcomer(row, asked)
+            self._monitor.close(row, untrack=untrack, force=closing.may_discard(row, asked))
 
         def proceed(never_ask_again: bool) -> None:
             if never_ask_again:

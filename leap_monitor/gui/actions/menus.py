@@ -43,9 +43,9 @@ def action_menu(parent: QWidget, name: str, groups: Iterable[Iterable[Item]]) ->
     return menu
 
 
-def row_menu(parent: QWidget, row: Row, run: Callable[[str, str], object]) -> QMenu:
+def row_menu(parent: QWidget, row: Row, run: Callable[[str, Row], object]) -> QMenu:
     groups = (
-        [(a, a.label(row), partial(run, a.id, row.tag)) for a in group if a.when(row)]
+        [(a, a.label(row), partial(run, a.id, row)) for a in group if a.when(row)]
         for group in row_actions.MENU
     )
     return action_menu(parent, f"Actions for {row.title}", groups)

@@ -3,14 +3,16 @@
 from urllib.parse import urlsplit
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit
 
+from leap_monitor.core.rows.closing import refuse_newcomer
 from leap_monitor.core.rows.row import Row
 from leap_monitor.core.text import one_line
 from leap_monitor.gui.actions.runner import ActionRunner
 from leap_monitor.gui.dialogs.base import WorkingDialog
 from leap_monitor.gui.table import row_actions
 from leap_monitor.gui.table.row_actions import Target
+from leap_monitor.gui.table.view import RowsTable
 from leap_monitor.gui.widgets.controls import label
 from leap_monitor.gui.widgets.links import open_link
 from leap_monitor.service.monitor import Monitor
@@ -19,9 +21,9 @@ from leap_monitor.service.monitor import Monitor
 class PrCommands(QObject):
     forges_changed = Signal()
 
-    def __init__(self, monitor: Monitor, runner: ActionRunner, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._monitor, self._runner, self._parent = monitor, runner, parent
+    def __init__(self, monitor: Monitor, runner: ActionRunner, table: RowsTable) -> None:
+        super().__init__(table)
+        self._monitor, self._runner, self._table = monitor, runner, table
 
     def track(self, row: Row) -> None:
         self._runner.act(
@@ -31,7 +33,7 @@ class PrCommands(QObject):
         )
 
     def track_link(self, row: Row) -> None:
-        _LinkDialog(self._parent, self._monitor, self._runner, row).open()
+        _LinkDialog(self._table, self._monitor, self._runner, row).open()
 
     def untrack(self, row: Row) -> None:
         target = Target(row.tag, row_actions.UNTRACK.id)
@@ -59,15 +61,16 @@ class PrCommands(QObject):
     def _ask_for_token(self, url: str) -> None:
         from leap_monitor.gui.dialogs.connect_dialog import ConnectDialog
 
-        dialog = ConnectDialog(self._parent, self._runner.jobs, self._monitor.poller.accounts, url)
+        dialog = ConnectDialog(self._table, self._runner.jobs, self._monitor.poller.accounts, url)
         dialog.changed.connect(self._runner.notices.tell_news)
         dialog.changed.connect(self.forges_changed)
         dialog.open()
 
 
 class _LinkDialog(WorkingDialog):
-    def __init__(self, parent: QWidget, monitor: Monitor, runner: ActionRunner, row: Row) -> None:
-        super().__init__(parent, runner.jobs, "Track a PR", width=420)
+    def __init__(self, table: RowsTable, monitor: Monitor, runner: ActionRunner, row: Row) -> None:
+        super().__init__(table, runner.jobs, "Track a PR", width=420)
+        self._model = table.rows_model
         self._monitor, self._runner, self._row = monitor, runner, row
         self.link = QLineEdit(placeholderText="87, or https://github.com/owner/name/pull/87")
         self.link.setAccessibleName("Number or link of the PR")
@@ -78,4 +81,10 @@ class _LinkDialog(WorkingDialog):
 
     def accept(self) -> None:
         tracking, row, link = self._monitor.tracking, self._row, self.link.text()
-        self.finish_with(lambda: tracking.track(row, link), lambda _: self._runner.acted.emit())
+        now = self._model.find(row.tag) or row
+
+        def track() -> None:
+            refuse_newcomer(now, row)
+            tracking.track(row, link)
+
+        self.finish_with(track, lambda _: self._runner.acted.emit())

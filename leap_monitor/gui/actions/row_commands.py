@@ -96,6 +96,10 @@ class RowCommands(QObject):
         else:
             self._refuse(row, action.why_not(row))
 
+    def run_from_menu(self, action_id: str, shown: Row) -> None:
+        if self._runner.is_unchanged([shown]):
+            self.run(action_id, shown.tag)
+
     @Slot()
     def show_hooks_dialog(self) -> None:
         from leap_monitor.gui.dialogs.hooks_dialog import HooksDialog
@@ -129,11 +133,10 @@ class RowCommands(QObject):
     def _close(self, row: Row, *, untrack: bool) -> None:
         action = row_actions.REMOVE if untrack else row_actions.CLOSE
         settings = questions.settings_for(row, untrack=untrack)
-        discards = untrack and bool(row.undelivered)
 
         def close(now: Row) -> None:
             closing.refuse_newcomer(now, row)
-            self._monitor.close(now, untrack=untrack, force=discards)
+            self._monitor.close(now, untrack=untrack, force=closing.may_discard(now, row))
 
         def proceed(never_ask_again: bool) -> None:
             if never_ask_again:

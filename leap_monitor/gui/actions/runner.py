@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QObject, Signal
 
 from leap_monitor.core.errors import ExtensionMissingError, LeapError
-from leap_monitor.core.rows.closing import names
+from leap_monitor.core.rows.closing import names, refuse_newcomer
 from leap_monitor.core.rows.row import Row
 from leap_monitor.core.text import count
 from leap_monitor.gui.table.row_actions import Target
@@ -35,6 +35,16 @@ class ActionRunner(QObject):
         if target not in self.busy:
             self.act(target, install_extension)
             self.notices.tell_news("Installing the extension…")
+
+    def is_unchanged(self, shown: Sequence[Row]) -> bool:
+        """Whether no other session has taken the tag of a row that a menu was opened for."""
+        try:
+            for row in shown:
+                refuse_newcomer(self._table.rows_model.find(row.tag) or row, row)
+        except LeapError as error:
+            self.report(error)
+            return False
+        return True
 
     def act(
         self,

@@ -35,6 +35,7 @@ class PaneHost(QObject):
         self._split, self._monitor, self._prefs, self._themer = split, monitor, prefs, themer
         self._commands, self._table = commands, table
         self._rows: dict[str, Row] = {}
+        self._successor: str | None = None
         self.pane: Pane | None = None
         table.selectionModel().selectionChanged.connect(self._follow_selection)
         table.selectionModel().currentRowChanged.connect(self._follow_selection)
@@ -93,3 +94,8 @@ class PaneHost(QObject):
         present = self._rows.get(row.tag) if row else None
         is_same = present and row and present.is_still_owned_by(row.owner)
         self.pane.show_row(present if is_same else row, is_listed=bool(is_same))
+        successor = present.owner if present and not is_same else None
+        if successor != self._successor:
+            # The queue's page says who has the tag now.
+            self._successor = successor
+            self.pane.load_again()

@@ -261,7 +261,7 @@ class MonitorWindow(QMainWindow):
     @Slot(str, QPoint)
     def _show_row_menu(self, tag: str, point: QPoint) -> None:
         if row := self.model.find(tag):
-            row_menu(self, row, self.commands.run).popup(point)
+            row_menu(self, row, self.commands.run_from_menu).popup(point)
 
     @Slot(str, str)
     def _show_in_pane(self, tag: str, action_id: str) -> None:

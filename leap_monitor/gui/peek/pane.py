@@ -148,6 +148,10 @@ class Pane(QFrame):
         self._show_queue_hint()
         self.page.follow(row, fresh=has_gone)
 
+    def load_again(self) -> None:
+        if self.row:
+            self.page.follow(self.row, fresh=True)
+
     @Slot()
     def _show_queue_hint(self) -> None:
         if self.row:
@@ -226,8 +230,7 @@ class Pane(QFrame):
                 QSizePolicy.Policy.Preferred if page is self.page else QSizePolicy.Policy.Ignored
             )
             page.setSizePolicy(policy, policy)
-        if self.row:
-            self.page.follow(self.row, fresh=True)
+        self.load_again()
 
     @Slot()
     def _reload(self) -> None:

@@ -137,6 +137,9 @@ class QueuePage(Page):
             self.status.setText(quoted_commands(words))
         self._must_paste = not (session.can_wake or self.row.status.is_active)
         set_tone(self.status, "attention" if news or (held and not held.passes) else "muted")
+        # These settings are the tag's present session's.
+        for control in (self.pause_button, self.at_questions, self.after_limit):
+            control.setEnabled(not news)
         self.pause_button.setText("Resume" if self._paused else "Pause")
         self.at_questions.setChecked(session.queue.waits_at_questions)
         self.after_limit.setChecked(session.queue.resumes_after_limit)

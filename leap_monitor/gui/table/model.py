@@ -36,19 +36,23 @@ class RowsModel(QAbstractTableModel):
     def find(self, tag: str) -> Row | None:
         return next((row for row in self.rows if row.tag == tag), None)
 
+    def staying(self, rows: Sequence[Row]) -> set[str]:
+        """The tags that go on in `rows`. One that changes hands is a new row."""
+        owners = {row.tag: row.owner for row in self.rows}
+        return {r.tag for r in rows if r.tag in owners and r.is_still_owned_by(owners[r.tag])}
+
     def set_rows(self, rows: Sequence[Row]) -> None:
-        wanted = {row.tag: number for number, row in enumerate(rows)}
+        wanted, staying = {row.tag: number for number, row in enumerate(rows)}, self.staying(rows)
         for number in reversed(range(len(self.rows))):
-            if self.rows[number].tag not in wanted:
+            if self.rows[number].tag not in staying:
                 self.beginRemoveRows(_ROOT, number, number)
                 self._cells.pop(self.rows.pop(number).tag, None)
                 self.endRemoveRows()
-        present = {row.tag for row in self.rows}
         for number, row in enumerate(rows):
             if number + 1 < len(self.rows) and self.rows[number + 1].tag == row.tag:
                 # One row that went down is one move, not one for each row that it passed.
                 self._move(number, min(wanted[self.rows[number].tag], len(self.rows) - 1))
-            if row.tag not in present:
+            if row.tag not in staying:
                 self.beginInsertRows(_ROOT, number, number)
                 self.rows.insert(number, row)
                 self.endInsertRows()

@@ -110,7 +110,8 @@ class RowsTable(QTableView):
         model = self.rows_model
         if model.rows == list(rows):
             return
-        bar, first, selected = self.verticalScrollBar(), self.rowAt(0), set(self.selection.tags())
+        bar, first = self.verticalScrollBar(), self.rowAt(0)
+        selected = model.staying(rows).intersection(self.selection.tags())
         anchor = model.rows[first].tag if bar.value() and first >= 0 else None
         offset = self.row_area(first).top() if anchor else 0
         before = {row.tag for row in model.rows}

@@ -94,4 +94,4 @@ def test_a_yes_ends_only_the_session_that_was_asked_about(launch, keys, owner):
     user.settle()
     assert (("close", "a") in sessions.calls) == (owner == "shop")
     assert (("close", "b") in sessions.calls) == ("Ctrl+A" in keys)
-    assert ("A new session has taken the tag" in user.notice) == (owner != "shop")
+    assert ("The session has changed" in user.notice) == (owner != "shop")

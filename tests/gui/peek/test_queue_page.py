@@ -104,3 +104,30 @@ def test_pr_feedback_is_drafted_and_never_queued_by_itself(user, peek):
     pane = peek(user, "api", "Send PR feedback…")
     user.wait(lambda: "> lint" in pane.follow_up.text.toPlainText())
     assert texts() == []
+
+
+def test_typing_stays_with_an_ended_row_whose_tag_is_taken(user, pane, terminal, leap, tmp_path):
+    enqueue("api", "keep")
+    terminal.close()
+    user.refreshed(lambda: (row := user.model.find("api")) and row.is_dead)
+    user.bot.keyClicks(pane.follow_up.text, "delete the ")
+    (tmp_path / "infra").mkdir()
+    leap("api", tmp_path / "infra")
+    user.refreshed(lambda: user.tags == "api" and user.model.rows[0].project_name == "infra")
+    user.bot.keyClicks(pane.follow_up.text, "legacy client")
+    pane.follow_up.button.click()
+    user.wait(lambda: texts() == ["keep", "delete the legacy client"])
+    queue = queue_file("api").read().value
+    assert all(map(queue.other_owner, queue.messages))
+
+
+def test_the_pane_of_a_gone_row_cannot_pause_the_next_session(user, pane, terminal, leap, tmp_path):
+    terminal.close()
+    user.wait(lambda: user.tags == "" and pane.queue.jobs.idle)
+    (tmp_path / "infra").mkdir()
+    leap("api", tmp_path / "infra")
+    user.refreshed(lambda: "is now cat in infra" in pane.queue.status.text())
+    assert not (pane.queue.pause_button.isEnabled() or pane.queue.at_questions.isEnabled())
+    user.wait(lambda: user.tags == "api" and user.model.rows[0].project_name == "infra")
+    user.click("api", "name")
+    user.wait(pane.queue.pause_button.isEnabled)
