@@ -77,10 +77,10 @@ class Outcomes(QObject):
         if notice.text.startswith(_INSTALLED):
             self._has_installed = True
 
-    @Slot()
-    def _note_row_failure(self) -> None:
-        """An action is on the selected rows."""
-        outcome, rows = self._notices.outcome, self._table.selection.rows()
+    @Slot(object)
+    def _note_row_failure(self, about: Sequence[Row]) -> None:
+        """Unless it names its rows, an action is on the selected ones."""
+        outcome, rows = self._notices.outcome, about or self._table.selection.rows()
         self._about_rows = _RowOutcome(outcome, rows) if outcome and rows else None
 
     @Slot()

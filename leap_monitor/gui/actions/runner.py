@@ -19,7 +19,8 @@ Remedy = tuple[str, Callable[[], object]]
 
 class ActionRunner(QObject):
     acted = Signal()
-    failed = Signal()
+    # The rows that an action on several failed for.
+    failed = Signal(object)
 
     def __init__(self, table: RowsTable, notices: NoticeBar) -> None:
         super().__init__(table)
@@ -91,7 +92,7 @@ class ActionRunner(QObject):
             total = count(len(rows), "row")
             if failures:
                 told = outcome.format(f"{len(rows) - len(failures)} of {total}")
-                self.report(_as_one(told, failures))
+                self.report(_as_one(told, failures), about=[row for row, _ in failures])
             else:
                 self.notices.tell_news(f"{outcome.format(total)}.")
             self.acted.emit()
@@ -109,12 +110,14 @@ class ActionRunner(QObject):
         self.busy = busy
         self._table.show_busy(busy)
 
-    def report(self, error: LeapError, remedy: Remedy | None = None) -> None:
+    def report(
+        self, error: LeapError, remedy: Remedy | None = None, about: Sequence[Row] = ()
+    ) -> None:
         if isinstance(error, ExtensionMissingError):
             remedy = "Install", self.install_extension
         text, run = remedy or (None, None)
         self.notices.tell(Notice(str(error), remedy=text, on_remedy=run))
-        self.failed.emit()
+        self.failed.emit(about)
 
 
 def _as_one(outcome: str, failures: Sequence[tuple[Row, LeapError]]) -> LeapError:

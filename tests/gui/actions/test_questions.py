@@ -92,6 +92,7 @@ def test_a_yes_ends_only_the_session_that_was_asked_about(launch, keys, owner):
     user.refreshed(lambda: user.model.find("a").owner == owner)
     user.dialog().accept()
     user.settle()
+    user.refreshed(lambda: bool(user.model.find("b")) != ("Ctrl+A" in keys))
     assert (("close", "a") in sessions.calls) == (owner == "shop")
     assert (("close", "b") in sessions.calls) == ("Ctrl+A" in keys)
     assert ("The session has changed" in user.notice) == (owner != "shop")
