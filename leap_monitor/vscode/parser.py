@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from leap_monitor.agents import events
 from leap_monitor.core.chats.basis import Basis
 from leap_monitor.core.chats.errors import UnknownFormatError
+from leap_monitor.editors.paths import folder_from_uri
 from leap_monitor.system.fields import Json, dig, items, mapping, number, text
 
 # The values of `modelState` for a request that runs, or waits for the user.
@@ -74,7 +75,15 @@ def _action(part: object, at: float) -> Iterator[events.Event]:
         if thought := text(part, "value") or "".join(map(text, items(part, "value"))):
             yield events.Thinking(at, thought)
     elif kind in ("textEditGroup", "notebookEditGroup") and (uri := mapping(part, "uri")):
-        yield events.FileEdit(at, text(uri, "fsPath") or text(uri, "path"))
+        yield events.FileEdit(at, text(uri, "fsPath") or _file_of(uri))
+
+
+def _file_of(uri: Json) -> str:
+    """On Windows its path has a slash before the drive, and lacks a share's host."""
+    path = text(uri, "path")
+    if text(uri, "scheme") != "file" or not path.startswith("/"):
+        return path
+    return folder_from_uri(f"file://{text(uri, 'authority')}{path.replace('%', '%25')}")
 
 
 def _tool(part: object, at: float) -> Iterator[events.Event]:

@@ -18,18 +18,15 @@ from leap_monitor.vscode.locations import data_roots
 from leap_monitor.vscode.source import VsCodeSource
 from tests.support.terminals import script
 
-pytestmark = pytest.mark.skipif(
-    sys.platform == "win32", reason="there, only the extension tells of windows"
-)
-
 RUNNING, COMPLETE, CANCELLED, FAILED, NEEDS_INPUT = range(5)
 
 
 class Editor:
-    """This process poses as VS Code's main one, with no extension."""
+    """This process poses as VS Code's main one. On Windows only the extension tells of it."""
 
     def __init__(self, folder):
         self.root, self.folder = data_roots()[0], folder
+        self.registration = bridge.registration_dir(self.root) / "w.json"
         self.workspace = self.root / "User/workspaceStorage/w"
         (self.workspace / "chatSessions").mkdir(parents=True)
         (self.workspace / "workspace.json").write_text(json.dumps({"folder": folder.as_uri()}))
@@ -40,6 +37,10 @@ class Editor:
 
     def open_window(self):
         self.database = (self.workspace / "state.vscdb").open("w")
+        if sys.platform == "win32":
+            told = {"socket": "", "token": "", "workspace_id": "w", "folder": self.folder.as_uri()}
+            self.registration.parent.mkdir(parents=True, exist_ok=True)
+            self.registration.write_text(json.dumps(told | {"pid": os.getpid()}))
 
     def save(self, value, *, at=None, prompt="Count", **more):
         now = time.time() * 1000
@@ -73,10 +74,12 @@ def test_a_row_lasts_from_the_turn_until_its_end_is_seen(editor):
     call = {"kind": "toolInvocationSerialized", "toolId": "run_in_terminal"}
     editor.save(NEEDS_INPUT, at=at, response=[call | {"toolSpecificData": command}])
     assert [(row.status, row.question) for row in editor.rows()] == [("needs_you", "Allow: make")]
-    edit = {"kind": "textEditGroup", "uri": {"path": "/shop/a.py"}}
+    file = editor.folder / "a%20b é.py"
+    uri = {"scheme": "file", "path": f"/{file.as_posix().lstrip('/')}"}
+    edit = {"kind": "textEditGroup", "uri": uri}
     editor.save(COMPLETE, at=at, response=[edit, {"value": "Made."}])
     [row] = editor.rows()
-    assert (row.status, row.last_reply, [*row.edited]) == (Status.DONE, "Made.", ["/shop/a.py"])
+    assert (row.status, row.last_reply, [*row.edited]) == (Status.DONE, "Made.", [str(file)])
     assert "a minute old" in row.status_reason
     editor.monitor.mark_seen(row)
     assert editor.rows() == ()
@@ -106,7 +109,10 @@ def test_a_log_that_outlives_its_window_is_not_believed(editor, value):
     editor.save(value)
     assert editor.rows()
     editor.database.close()
+    editor.registration.unlink(missing_ok=True)
     assert editor.rows() == ()
+    if sys.platform == "win32":
+        return  # A new window has a new extension host, which this process cannot pose as.
     editor.open_window()
     editor.log.touch()
     assert editor.rows() == ()
@@ -149,6 +155,7 @@ def test_closed_workspaces_are_never_looked_at(editor, monkeypatch):
     assert listed == [editor.log.parent]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="its launcher is a script for sh")
 def test_an_extension_without_the_verb_leaves_open_to_the_link(editor, home, monkeypatch):
     def refuse(*_, **__):
         raise bridge.RefusedError("unknown_verb", "The extension does not know that request.")
