@@ -21,12 +21,13 @@ from leap_monitor.subagents.config import data_folder
 from leap_monitor.subagents.run import Run, RunStatus
 from leap_monitor.subagents.storage.store import Store
 from leap_monitor.vscode.locations import data_roots
+from tests.soak.opencodes import OpenCodes
 from tests.support.terminals import in_terminal, script
 
-TABS, SESSIONS, WATCHED, VSCODE_CHATS, RUNS, TRACKED = 160, 4, 10, 4, 16, 12
+TABS, SESSIONS, WATCHED, OPENCODES, VSCODE_CHATS, RUNS, TRACKED = 156, 4, 10, 4, 4, 16, 12
 # What the state files of Claudes with no terminal say: an editor's, the app's and a worker's.
 HOSTED = [{"entrypoint": "claude-vscode"}, {"entrypoint": "claude-desktop"}, {"kind": "bg"}] * 2
-ROWS = TABS + SESSIONS + WATCHED + len(HOSTED) + VSCODE_CHATS + RUNS
+ROWS = TABS + SESSIONS + WATCHED + len(HOSTED) + OPENCODES + VSCODE_CHATS + RUNS
 _RUNNING, _COMPLETE, _NEEDS_INPUT = 0, 1, 4
 
 
@@ -54,6 +55,7 @@ class World:
         self._watched += self._hosted
         for pid in self._watched:
             self._change_watched(pid)
+        self._opencodes = OpenCodes(OPENCODES, node, stack)
         self._chats = self._open_vscode(stack)
         for number in range(VSCODE_CHATS):
             self._change_vscode_chat(number, _RUNNING)
@@ -72,6 +74,7 @@ class World:
             (self._replace_closed_tabs, 2),
             (self._prompt_session, 1),
             (lambda: self._change_watched(self._pick(self._watched)), 2),
+            (lambda: self._opencodes.change(self._pick(range(OPENCODES))), 1),
             (lambda: self._change_vscode_chat(self._pick(range(VSCODE_CHATS))), 1),
             (self._queue_follow_up, 1),
             (self._change_run, 3),

@@ -54,7 +54,7 @@ class Store:
 
     def v1(self, session_id, at, role, *parts, **data):
         message_id = f"msg_{next(self._numbers)}"
-        data |= {"role": role, "time": {"created": START + at}}
+        data |= {"role": role, "time": {"created": START + at} | data.get("time", {})}
         data |= {"modelID": "gpt-4.1"} if role == "assistant" else {}
         self.insert("message", at, id=message_id, session_id=session_id, data=data)
         for part in parts:
