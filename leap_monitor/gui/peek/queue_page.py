@@ -144,7 +144,9 @@ class QueuePage(Page):
         self.at_questions.setChecked(session.queue.waits_at_questions)
         self.after_limit.setChecked(session.queue.resumes_after_limit)
         self.after_limit.setVisible(bool(session.stop or session.queue.resumes_after_limit))
-        noted = (replace(each, note=session.note_on(each)) for each in session.queue.messages)
+        # The messages of the tag's next session belong in its own pane.
+        own = (m for m in session.queue.messages if not news or session.queue.other_owner(m))
+        noted = (replace(each, note=session.note_on(each)) for each in own)
         self.list.show_messages(tuple(noted))
         if held is Hold.NEXT_TURN and not self.list.chosen():
             self.list.setCurrentRow(session.queue.messages.index(session.queue.waiting[0]))

@@ -121,13 +121,17 @@ def test_typing_stays_with_an_ended_row_whose_tag_is_taken(user, pane, terminal,
     assert all(map(queue.other_owner, queue.messages))
 
 
-def test_the_pane_of_a_gone_row_cannot_pause_the_next_session(user, pane, terminal, leap, tmp_path):
+def test_the_pane_of_a_gone_row_leaves_the_next_queue_alone(user, pane, terminal, leap, tmp_path):
     terminal.close()
     user.wait(lambda: user.tags == "" and pane.queue.jobs.idle)
     (tmp_path / "infra").mkdir()
     leap("api", tmp_path / "infra")
     user.refreshed(lambda: "is now cat in infra" in pane.queue.status.text())
     assert not (pane.queue.pause_button.isEnabled() or pane.queue.at_questions.isEnabled())
+    enqueue("api", "for infra")
+    write(user, pane, "for the gone one")
+    user.wait(pane.queue.list.count)
+    assert pane.queue.list.count() == 1 and "gone one" in pane.queue.list.item(0).text()
     user.wait(lambda: user.tags == "api" and user.model.rows[0].project_name == "infra")
     user.click("api", "name")
-    user.wait(pane.queue.pause_button.isEnabled)
+    user.wait(lambda: pane.queue.pause_button.isEnabled() and pane.queue.list.count() == 2)
