@@ -16,6 +16,7 @@ from leap_monitor.agents.opencode import AGENT, service
 from leap_monitor.agents.opencode.database import read_chat_tables
 from leap_monitor.agents.opencode.recent import Chat
 from leap_monitor.agents.opencode.user_hooks import OpenCodeHooks
+from leap_monitor.agents.terminal.emulator import Emulator
 from leap_monitor.core.queue import Hold, MessageState
 from leap_monitor.core.rows.row import Status
 from leap_monitor.hooks import places
@@ -27,7 +28,7 @@ from tests.rigs.agents import Launch
 from tests.rigs.model_api import Call, Refuse, Say
 from tests.rigs.opencode import MODEL, OpenCode
 from tests.support.hook_install import install_hooks, uninstall_hooks
-from tests.support.pty_user import PtyUser, enqueue, messages_of
+from tests.support.pty_user import SIZE, PtyUser, enqueue, messages_of
 from tests.support.real_session import LIVE, TAG, session
 from tests.support.waiting import eventually
 
@@ -140,7 +141,13 @@ class Plain:
 
         return eventually(matching, SECONDS, lambda: self.rows)
 
+    def screen(self):
+        (emulator := Emulator(*SIZE)).feed(bytes(self.user.output))
+        return "\n".join(line.text for line in emulator.picture().lines)
+
     def say(self, text):
+        # The database tells of a dialog's end before the terminal does, and it swallows a paste.
+        eventually(lambda: "Allow once" not in self.screen(), SECONDS, self.screen)
         self.user.type(f"\x1b[200~{text}\x1b[201~")
         time.sleep(0.4)  # An Enter that comes sooner counts as part of the paste.
         self.user.type("\r")
@@ -160,6 +167,7 @@ def test_watched(opencode, model_api):
 
         say("Touch it")
         assert row_that(Status.NEEDS_YOU).question.endswith(": touch approved")
+        user.expect("Allow once", SECONDS)
         user.type("\x1b")
         row_that(Status.INTERRUPTED)
 

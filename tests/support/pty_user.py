@@ -20,6 +20,7 @@ if sys.platform != "win32":
     import termios
 
 LEAP = [sys.executable, "-P", "-m", "leap_monitor.sessions.runner"]
+SIZE = 100, 30
 # Makes the PTY the controlling terminal, which `preexec_fn` cannot do safely beside threads.
 _LOGIN = (
     "import fcntl, os, signal, sys, termios; tty = int(sys.argv[1]); "
@@ -53,7 +54,7 @@ def enqueue(tag, text, *, now=False):
 class PtyUser:
     """`streams` may replace stdin, stdout or stderr. Clear `reading` to stall the terminal."""
 
-    def __init__(self, command, *, size=(100, 30), env=None, cwd=None, **streams):
+    def __init__(self, command, *, size=SIZE, env=None, cwd=None, **streams):
         self.master, self.tty = os.openpty()
         self.resize(*size)
         self.first_settings = self.settings
