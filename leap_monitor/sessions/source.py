@@ -88,7 +88,7 @@ class SessionSource:
         if not session.running:
             # The saved state may be later than a row that was kept for its PR.
             latest = _row(session, None)
-            is_same = session.state and row.owner in (None, latest.owner)
+            is_same = session.state and latest.is_still_owned_by(row.owner)
             return resume(latest if is_same else row, row.tag)
         state = _state_of(session)
         return go_to_terminal(state.pid, state.tty, state.terminal, self._in_editor)

@@ -97,3 +97,16 @@ def launch(qtbot):
 @pytest.fixture
 def user(launch, source):
     return launch([source])
+
+
+@pytest.fixture
+def terminal(leap):
+    return leap("api")
+
+
+@pytest.fixture
+def session_user(launch, terminal):
+    """At a window whose one row is the real session in `terminal`."""
+    user = launch()
+    user.wait(lambda: user.tags == "api" and user.model.rows[0].owner)
+    return user

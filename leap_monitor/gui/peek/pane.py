@@ -236,8 +236,8 @@ class Pane(QFrame):
     def _reload(self) -> None:
         self._tell("")
         self.acted.emit()
-        if self.row and self.page is not self.changes:
-            self.page.follow(self.row, fresh=True)
+        if self.page is not self.changes:
+            self.load_again()
 
     @Slot()
     def _note_reading(self) -> None:
@@ -267,7 +267,7 @@ class Pane(QFrame):
         # Edits by hand and by a shell give no sign, so they are looked for as the user comes back.
         is_back = event.type() in (QEvent.Type.WindowActivate, QEvent.Type.Show)
         if is_back and self.row and self.isVisible():
-            self.page.follow(self.row, fresh=True)
+            self.load_again()
         elif event.type() is QEvent.Type.WindowDeactivate:
             self._seeing.stop()
         return super().event(event)

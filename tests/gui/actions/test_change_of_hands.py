@@ -12,15 +12,8 @@ CHANGED = "The session has changed in the meantime"
 
 
 @pytest.fixture
-def terminal(leap):
-    return leap("api")
-
-
-@pytest.fixture
-def user(launch, terminal):
-    user = launch()
-    user.wait(lambda: user.tags == "api" and user.model.rows[0].owner)
-    return user
+def user(session_user):
+    return session_user
 
 
 @pytest.fixture

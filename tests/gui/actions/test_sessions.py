@@ -8,15 +8,8 @@ def texts(tag="api"):
 
 
 @pytest.fixture
-def terminal(leap):
-    return leap("api")
-
-
-@pytest.fixture
-def user(launch, terminal):
-    user = launch()
-    user.wait(lambda: user.tags == "api")
-    return user
+def user(session_user):
+    return session_user
 
 
 def test_discarding_messages_always_asks(user, terminal):
